@@ -71,24 +71,19 @@ impl<Row> Insert<Row> {
         mut rows: &mut [Row],
     ) -> sqlx::Result<Vec<AnyRow>> {
         let mut returned = Vec::new();
-        while let Some(now) = take_statement(&mut rows) {
-            returned.extend(self.bound(dialect, now).fetch_all(&mut *connection).await?);
+        while !rows.is_empty() {
+            // Powers of two, so that only a few statements are ever prepared.
+            let count = 1 << rows.len().min(ROWS_PER_STATEMENT).ilog2();
+            let sql = self.by_row_count.entry(count).or_insert_with(|| {
+                self.sql.replace("{rows}", &format!("({}) AS batch", dialect.values(count, self.columns))).into()
+            });
+            let (now, later) = rows.split_at_mut(count);
+            let query = now.iter_mut().fold(sqlx::query(AssertSqlSafe(sql.clone())), self.bind);
+            returned.extend(query.fetch_all(&mut *connection).await?);
+            rows = later;
         }
         Ok(returned)
     }
-
-    fn bound(&mut self, dialect: Dialect, rows: &mut [Row]) -> Bound {
-        let sql = self.by_row_count.entry(rows.len()).or_insert_with(|| {
-            self.sql.replace("{rows}", &format!("({}) AS batch", dialect.values(rows.len(), self.columns))).into()
-        });
-        rows.iter_mut().fold(sqlx::query(AssertSqlSafe(sql.clone())), self.bind)
-    }
-}
-
-/// The rows of the next statement: a power of two, so that only a few statements are ever prepared.
-fn take_statement<'a, Row>(rows: &mut &'a mut [Row]) -> Option<&'a mut [Row]> {
-    let count = 1 << rows.len().min(ROWS_PER_STATEMENT).checked_ilog2()?;
-    rows.split_off_mut(..count)
 }
 
 pub(crate) struct Inserter {
@@ -164,19 +159,10 @@ impl Inserter {
         batch.rows.sort_unstable_by_key(|row| (row.key, row.position));
         let dialect = self.store.database.dialect;
         let mut transaction = self.store.database.transaction().await?;
-        let mut left = &mut batch.rows[..];
-        let mut bind_next = || {
-            let rows = take_statement(&mut left)?;
+        for rows in batch.rows.chunks_mut(ROWS_PER_STATEMENT) {
             let bytes = rows.iter().map(RunRow::bytes).sum();
-            Some((bytes, self.contents.bound(dialect, rows), self.occurrences.bound(dialect, rows)))
-        };
-        let mut next = bind_next();
-        while let Some((bytes, contents, occurrences)) = next {
-            // The next rows are bound while the database works on these.
-            let inserted;
-            (inserted, next) = tokio::join!(biased; contents.execute(&mut *transaction), async { bind_next() });
-            inserted?;
-            occurrences.execute(&mut *transaction).await?;
+            self.contents.run(&mut transaction, dialect, rows).await?;
+            self.occurrences.run(&mut transaction, dialect, rows).await?;
             freed(bytes);
         }
         let placed = |(position, measure_id)| (position, measure_id, evaluated_place(self.evaluation_id, position));
