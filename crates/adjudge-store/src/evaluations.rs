@@ -1,7 +1,7 @@
 //! Evaluations and their summaries.
 
-use adjudge_core::{Evaluation, Measure};
-use sqlx::{AnyConnection, AssertSqlSafe};
+use adjudge_core::Evaluation;
+use sqlx::AssertSqlSafe;
 
 use crate::encoding::from_json;
 use crate::store::row_limit;
@@ -20,10 +20,7 @@ impl Store {
     /// Stores the evaluation as it stands, which is how it stays if the process is killed.
     pub async fn begin(&self, evaluation: &Evaluation) -> Result<EvaluationWriter, StoreError> {
         let mut transaction = self.database.exclusive_transaction().await?;
-        let mut measures = Vec::new();
-        for measure in &evaluation.measures {
-            measures.push(self.measure_id(&mut transaction, measure).await?);
-        }
+        let measures = self.measure_ids(&mut transaction, &evaluation.measures).await?;
         let id = sqlx::query_scalar(
             "INSERT INTO evaluations (project_id, public_id, name, started_at, measure_ids, summary)
              VALUES ($1, $2, $3, $4, $5, $6) RETURNING id",
@@ -38,19 +35,6 @@ impl Store {
         .await?;
         transaction.commit().await?;
         Ok(EvaluationWriter::start(self.clone(), EvaluationIds { evaluation: id, measures }))
-    }
-
-    pub(crate) async fn measure_id(&self, connection: &mut AnyConnection, measure: &Measure) -> sqlx::Result<i64> {
-        // The update changes nothing, but makes an existing row return its id.
-        sqlx::query_scalar(
-            "INSERT INTO measures (project_id, name, fingerprint) VALUES ($1, $2, $3)
-             ON CONFLICT (project_id, name, fingerprint) DO UPDATE SET name = excluded.name RETURNING id",
-        )
-        .bind(self.project_id)
-        .bind(escape(&measure.name))
-        .bind(&measure.fingerprint.0)
-        .fetch_one(connection)
-        .await
     }
 
     pub(crate) async fn put_summary(&self, id: i64, evaluation: &Evaluation) -> Result<(), StoreError> {

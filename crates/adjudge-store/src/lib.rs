@@ -12,6 +12,7 @@ mod line;
 mod live;
 mod location;
 mod locks;
+mod measure_ids;
 mod migrations;
 mod outage;
 mod postgres;

@@ -50,6 +50,30 @@ async fn an_evaluation_is_found_by_each_kind_of_reference() {
 }
 
 #[tokio::test]
+async fn hundreds_of_measures_keep_their_ids_in_any_order_and_among_new_ones() {
+    let database = TestDatabase::new().await;
+    let store = database.open("shop").await;
+    let (first, second): (Vec<u32>, Vec<u32>) = ((0..300).collect(), (200..500).rev().chain([499]).collect());
+    for (id, numbers) in [("e1", &first), ("e2", &second)] {
+        let measures = numbers.iter().map(|number| measure(&format!("m{number}"))).collect();
+        save(&store, &Evaluation { measures, ..evaluation(id) }, &[]).await;
+    }
+
+    let mut connection = database.connect().await;
+    let names: Vec<(i64, String)> =
+        sqlx::query_as("SELECT id, name FROM measures").fetch_all(&mut connection).await.unwrap();
+    assert_eq!(names.len(), 500);
+    let names: std::collections::HashMap<_, _> = names.into_iter().collect();
+    let stored: Vec<String> =
+        sqlx::query_scalar("SELECT measure_ids FROM evaluations ORDER BY id").fetch_all(&mut connection).await.unwrap();
+    for (ids, numbers) in [(&stored[0], first), (&stored[1], second)] {
+        let ids: Vec<i64> = serde_json::from_str(ids).unwrap();
+        let found: Vec<_> = ids.iter().map(|id| names[id].clone()).collect();
+        assert_eq!(found, numbers.iter().map(|number| format!("m{number}")).collect::<Vec<_>>());
+    }
+}
+
+#[tokio::test]
 async fn projects_do_not_see_each_other() {
     let database = TestDatabase::new().await;
     let (shop, bank) = (database.open("shop").await, database.open("bank").await);
