@@ -34,7 +34,12 @@ impl<Request, Answer> Line<Request, Answer> {
             waiting.len() == 1
         };
         if is_first {
-            tokio::spawn(serve());
+            let serving = serve();
+            tokio::spawn(async move {
+                // Tasks that are ready to run get to join first. When there are none, this takes no time.
+                tokio::task::yield_now().await;
+                serving.await;
+            });
         }
         answer.await.map_err(|_| StoreError::WriterStopped)?.map_err(StoreError::NotWritten)
     }
