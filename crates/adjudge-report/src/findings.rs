@@ -5,7 +5,7 @@ use std::sync::Arc;
 use adjudge_core::{FaultKind, Measure, Origin, Outcome, RunCounts, ScoredRun};
 
 use crate::agent_tests::findings::TestFindings;
-use crate::figures::{brief, score_against_range};
+use crate::figures::{brief, error_lines, score_against_range};
 
 const EXAMPLES: usize = 5;
 const EXPLANATION_LIMIT: usize = 400;
@@ -43,6 +43,7 @@ pub(crate) struct Example {
     pub(crate) origin: Option<Origin>,
     /// The score against its passing range, where that says something.
     pub(crate) score: String,
+    /// Only an error has several lines.
     pub(crate) explanation: String,
 }
 
@@ -92,7 +93,10 @@ impl Findings {
                         None => errors.push(ErrorGroup {
                             kind: fault.kind,
                             count: 1,
-                            first: example(String::new(), &fault.message),
+                            first: Example {
+                                explanation: error_lines(&fault.message, EXPLANATION_LIMIT).join("\n"),
+                                ..example(String::new(), "")
+                            },
                         }),
                     }
                 }

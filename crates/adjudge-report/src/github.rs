@@ -46,7 +46,8 @@ pub(crate) fn write(
     }
     for (measure, group) in findings.errors() {
         let title = format!("{}: {} ({})", measure.name, counted(group.count, "error"), fault_words(group.kind));
-        annotate(out, level, group.first.origin.as_ref(), &title, &[&group.first.explanation])?;
+        let lines: Vec<_> = group.first.explanation.lines().collect();
+        annotate(out, level, group.first.origin.as_ref(), &title, &lines)?;
     }
 
     let text = Terminal::new(presentation, false).draw(&summary::verdict_last(evaluation, findings, presentation));

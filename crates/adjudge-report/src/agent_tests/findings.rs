@@ -6,14 +6,13 @@ use adjudge_core::{FaultKind, Measure, Origin, Repeats, ReturnType, RunCounts, R
 use indexmap::{IndexMap, IndexSet};
 
 use super::assertions::{self, Stated};
-use crate::figures::brief;
+use crate::figures::{brief, error_lines};
 
 const FAILURES: usize = 10;
 const ERRORS: usize = 5;
 const ROWS: usize = 20;
 const TITLE_LIMIT: usize = 300;
 const REASON_LIMIT: usize = 400;
-const ERROR_LINES: usize = 12;
 
 #[derive(Default)]
 pub(crate) struct TestFindings {
@@ -137,13 +136,9 @@ impl TestFindings {
 }
 
 fn told(stated: &Stated<'_>) -> Told {
-    let lines: Vec<&str> = match stated.result {
-        // A command's last words keep their lines.
-        Err(_) => stated.reason().lines().collect(),
-        Ok(_) => vec![stated.reason()],
-    };
-    let is_kept = |(number, line): &(usize, &&str)| {
-        !line.trim().is_empty() && (*number == 0 || number + ERROR_LINES >= lines.len())
+    let reason = match stated.result {
+        Err(_) => error_lines(stated.reason(), REASON_LIMIT),
+        Ok(_) => Some(brief(stated.reason(), REASON_LIMIT)).into_iter().filter(|line| !line.is_empty()).collect(),
     };
     let named = stated.measure.filter(|measure| measure.assertion.is_none() && !measure.description.is_empty());
     let title = named.map_or_else(|| stated.title(), |measure| format!("{}: {}", measure.name, measure.description));
@@ -151,6 +146,6 @@ fn told(stated: &Stated<'_>) -> Told {
         evaluator: stated.measure.and_then(|measure| measure.name.split('.').next()).map(str::to_owned),
         title: brief(&title, TITLE_LIMIT),
         figure: stated.figure(),
-        reason: lines.iter().enumerate().filter(is_kept).map(|(_, line)| brief(line, REASON_LIMIT)).collect(),
+        reason,
     }
 }

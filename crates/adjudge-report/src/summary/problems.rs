@@ -58,9 +58,7 @@ fn errors(findings: &Findings) -> impl Iterator<Item = Block> {
 fn example(example: &Example) -> Vec<(usize, Line)> {
     let origin = example.origin.as_ref().map(ToString::to_string).unwrap_or_default();
     let run = Tone::Accent.of(format!("run {}", brief(&example.run, ID_LIMIT)));
-    let mut lines = vec![(1, run.dot(Tone::Muted.of(origin)).dot(Tone::Plain.of(&example.score)))];
-    if !example.explanation.is_empty() {
-        lines.push((2, Tone::Plain.of(&example.explanation)));
-    }
-    lines
+    let head = (1, run.dot(Tone::Muted.of(origin)).dot(Tone::Plain.of(&example.score)));
+    let tones = [Tone::Plain].into_iter().chain(std::iter::repeat(Tone::Muted));
+    [head].into_iter().chain(tones.zip(example.explanation.lines()).map(|(tone, line)| (2, tone.of(line)))).collect()
 }
