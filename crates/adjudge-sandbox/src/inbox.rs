@@ -39,7 +39,7 @@ impl Inbox {
         self.bytes.drain(..std::mem::take(&mut self.parsed));
         self.searched = self.bytes.len();
         if self.bytes.len() > MAX_FRAME_BYTES {
-            let message = format!("the code returned or sent more than {} MB at once", MAX_FRAME_BYTES >> 20);
+            let message = format!("the code returned or sent more than {} MiB at once", MAX_FRAME_BYTES >> 20);
             return Err(Fault::new(FaultKind::Limit, message));
         }
         if self.closed { Err(Fault::new(FaultKind::Crashed, ENDED)) } else { Ok(None) }

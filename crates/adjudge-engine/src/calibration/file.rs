@@ -81,7 +81,7 @@ impl CalibrationFile {
 fn text_of(file: &Path) -> io::Result<String> {
     let metadata = fs::metadata(file)?;
     if !metadata.is_file() || metadata.len() > MAX_BYTES {
-        return Err(io::Error::other(format!("it is not a file of at most {} MB", MAX_BYTES >> 20)));
+        return Err(io::Error::other(format!("it is not a file of at most {} MiB", MAX_BYTES >> 20)));
     }
     let text = String::from_utf8(fs::read(file)?).map_err(|_| io::Error::other("it is not saved as UTF-8"))?;
     Ok(text.trim_start_matches('\u{feff}').to_owned())

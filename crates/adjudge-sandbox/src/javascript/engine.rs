@@ -130,7 +130,9 @@ impl<'js> Engine<'js, '_> {
         let described = self.method("describe").and_then(|describe| describe.call((thrown,)));
         let described: Option<List<(bool, String, String)>> = described.ok().filter(|_| !is_null);
         match described.filter(|List((_, cause, _))| cause != "InternalError: out of memory") {
-            None => Fault::new(FaultKind::Limit, format!("the code ran out of memory ({} MB)", MAX_MEMORY_BYTES >> 20)),
+            None => {
+                Fault::new(FaultKind::Limit, format!("the code ran out of memory ({} MiB)", MAX_MEMORY_BYTES >> 20))
+            }
             Some(List((true, what, _))) => {
                 Fault::new(FaultKind::InvalidValue, format!("the code returned {what}, which is not a JSON value"))
             }

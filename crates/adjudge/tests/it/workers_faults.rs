@@ -111,7 +111,7 @@ fn a_value_that_cannot_be_sent_is_a_fault_that_names_its_key() {
         ("{'score': float('nan')}", "invalid_value", "NaN for `score`"),
         ("float('-inf')", "invalid_value", "infinity"),
         ("{'score': 1, 'reasoning': {1}}", "invalid_value", "for `reasoning`"),
-        ("{'score': 1, 'reasoning': 'x' * 10**8}", "limit", "64 MB"),
+        ("{'score': 1, 'reasoning': 'x' * 10**8}", "limit", "64 MiB"),
     ] {
         assert_fault(&among_neighbours("", &format!("result = {value}")), "a", 100, kind, &[words]);
     }
@@ -125,6 +125,17 @@ fn a_traceback_holds_only_the_users_frames() {
     assert_fault(&evaluated, "a", 0, "code", &["ToolNotAllowed", "line 5, in evaluate", "line 3, in inner"]);
     let error = &column(&evaluated, "a", "error")[0];
     assert_eq!(error["message"].as_str().unwrap().matches("  File ").count(), 2, "{error}");
+}
+
+#[test]
+fn the_summary_keeps_a_traceback_on_its_lines_and_names_the_cause_once() {
+    let source = "def evaluate(event):\n    return len(event.output) / 0 > 1\n";
+    let project = with_scorer("evaluators:\n  a: { code: scorer.py }", &outputs(&["x"]), source);
+    let printed = project.run(&["test"]).stdout;
+    let lines: Vec<&str> = printed.lines().map(str::trim).skip_while(|line| !line.starts_with("ZeroDiv")).collect();
+    assert_eq!(lines[..2], ["ZeroDivisionError: division by zero", "Traceback (most recent call last):"], "{printed}");
+    assert!(lines.contains(&"return len(event.output) / 0 > 1"), "{printed}");
+    assert_eq!((printed.matches("division by zero").count(), printed.contains('^')), (1, false), "{printed}");
 }
 
 #[test]
