@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use adjudge_core::{Fault, FaultKind, Outcome, Run, RunVerdict, ScoredRun, TestRun, TestTrial, Transcript};
+use adjudge_core::{Fault, FaultKind, Outcome, Run, RunKey, RunVerdict, ScoredRun, TestRun, TestTrial, Transcript};
 use adjudge_suite::Test;
 use futures::future::join_all;
 use indexmap::IndexSet;
@@ -32,6 +32,7 @@ pub(super) struct Runner {
 
 struct Trial {
     scored: TestTrial,
+    key: RunKey,
     turns: Vec<Range<usize>>,
     printed: Vec<(usize, String)>,
     fault: Option<Fault>,
@@ -53,11 +54,11 @@ impl Runner {
         let (plan, test) = (&self.plan, &self.plan.suite.tests[case.test]);
         let facts =
             TestRun { suite: self.suite_name.clone(), is_compared: test.models.len() > 1, ..TestRun::default() };
-        let scored = |run: Arc<Run>, results, printed, verdict, facts| ScoredRun {
+        let scored = |key, run, results, printed, verdict, facts| ScoredRun {
             position: 0,
             source: test.name.clone(),
             origin: Some(case.origin.clone()),
-            key: run.key(),
+            key,
             run,
             trial: 1,
             results,
@@ -67,7 +68,7 @@ impl Runner {
         };
         if test.skip {
             let run = Arc::new(Run { model: None, ..Run::clone(&case.run) });
-            return Some(scored(run, Vec::new(), Vec::new(), RunVerdict::Skipped, facts));
+            return Some(scored(run.key(), run, Vec::new(), Vec::new(), RunVerdict::Skipped, facts));
         }
         let repeat = if case.fault.is_some() { 1 } else { test.repeat.unwrap_or(plan.suite.file.defaults.repeat) };
         let trials = join_all((0..repeat).map(|number| self.trial(test, case, number)));
@@ -80,13 +81,13 @@ impl Runner {
         let all: Vec<TestTrial> = trials.iter().filter(|_| repeat > 1).map(|trial| trial.scored.clone()).collect();
         let first_with = |verdict| trials.iter().position(|trial| trial.scored.verdict == verdict);
         let shown = first_with(RunVerdict::Failed).or(first_with(RunVerdict::Errored)).unwrap_or(0);
-        let Trial { scored: shown, turns, printed, .. } = trials.swap_remove(shown);
+        let Trial { scored: shown, key, turns, printed, .. } = trials.swap_remove(shown);
         let results = if all.is_empty() { shown.results } else { fold::trials(plan, test, &all) };
         let written = test.all_evaluators().flat_map(|index| plan.suite.evaluators[index].output_range());
         let measures: IndexSet<usize> = written.chain(results.iter().map(|(measure, _)| *measure)).collect();
         let verdict = RunVerdict::of(&results, &plan.measures);
         let facts = TestRun { measures: measures.into_iter().collect(), fault, turns, trials: all, ..facts };
-        Some(scored(shown.run, results, printed, verdict, facts))
+        Some(scored(key, shown.run, results, printed, verdict, facts))
     }
 
     async fn trial(&self, test: &Test, case: &Case, number: u32) -> Trial {
@@ -100,7 +101,7 @@ impl Runner {
         if fault.is_some() {
             (run.output, run.latency_ms, run.status) = (None, None, Some("error".to_owned()));
         }
-        let run = Arc::new(run);
+        let (key, run) = (run.key(), Arc::new(run));
         let (results, printed) = match &fault {
             Some(fault) => {
                 let steps = self.plan.steps(&test.all_evaluators().collect::<Vec<_>>());
@@ -108,19 +109,13 @@ impl Runner {
             }
             None => {
                 let (transcript, interrupt) = (&Transcript::default(), &self.interrupt);
-                let occasion = Occasion {
-                    run: &run,
-                    source: &test.name,
-                    key: Some(run.key()),
-                    trial: number,
-                    transcript,
-                    interrupt,
-                };
+                let occasion =
+                    Occasion { run: &run, source: &test.name, key: Some(key), trial: number, transcript, interrupt };
                 scoring::score(&self.plan, test, &turns, &occasion, |_| true).await
             }
         };
         let verdict = RunVerdict::of(&results, &self.plan.measures);
-        Trial { scored: TestTrial { run, results, verdict }, turns, printed, fault }
+        Trial { scored: TestTrial { run, results, verdict }, key, turns, printed, fault }
     }
 
     async fn hold(&self, conversation: &mut Conversation<'_>) -> Result<(), Fault> {

@@ -22,22 +22,23 @@ impl Adapter for ChatCompletions {
         let sampling = |value| if is_openai { openai::sampling(params, value) } else { value };
         let format = |schema| match call.vendor {
             Vendor::Cohere => json!({ "type": "json_object", "schema": schema::for_cohere(schema) }),
-            _ => json!({ "type": "json_schema", "json_schema": schema::for_openai(schema) }),
+            _ => Value::from_iter([("type", json!("json_schema")), ("json_schema", schema::for_openai(schema))]),
         };
-        without_unset(json!({
-            "model": call.model,
-            "messages": system.chain(request.messages.iter().map(message)).collect::<Value>(),
-            "tools": request.tools.iter().map(tool).collect::<Value>(),
-            "response_format": request.schema.as_ref().map(format),
-            "temperature": sampling(params.temperature),
-            "top_p": sampling(params.top_p),
-            max_tokens: params.max_tokens,
-            "stop": params.stop_sequences,
-            seed: params.seed,
-            "reasoning_effort": params.reasoning_effort,
-            "logprobs": request.logprobs.then_some(true),
-            "top_logprobs": request.logprobs.then_some(TOP_LOGPROBS),
-        }))
+        // `json!` would copy the messages and the schema at each level.
+        without_unset(Value::from_iter([
+            ("model", json!(call.model)),
+            ("messages", system.chain(request.messages.iter().map(message)).collect()),
+            ("tools", request.tools.iter().map(tool).collect()),
+            ("response_format", request.schema.as_ref().map(format).into()),
+            ("temperature", json!(sampling(params.temperature))),
+            ("top_p", json!(sampling(params.top_p))),
+            (max_tokens, json!(params.max_tokens)),
+            ("stop", json!(params.stop_sequences)),
+            (seed, json!(params.seed)),
+            ("reasoning_effort", json!(params.reasoning_effort)),
+            ("logprobs", json!(request.logprobs.then_some(true))),
+            ("top_logprobs", json!(request.logprobs.then_some(TOP_LOGPROBS))),
+        ]))
     }
 
     fn read(&self, body: &Value) -> Option<(Reply, Ending)> {

@@ -78,7 +78,7 @@ pub(super) fn for_openai(schema: &Value) -> Value {
                 && keywords.get("required").map_or(0, |names| items(names).len()) == properties;
         }
     });
-    json!({ "name": "reply", "strict": strict, "schema": schema })
+    Value::from_iter([("name", json!("reply")), ("strict", json!(strict)), ("schema", schema)])
 }
 
 fn is_object(keywords: &Keywords) -> bool {
