@@ -68,19 +68,6 @@ pub fn brief(text: &str, limit: usize) -> String {
     excerpt(text, limit).split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-/// The first line of an error and its last few, where a traceback or a command's output says most.
-pub(crate) fn error_lines(message: &str, limit: usize) -> Vec<String> {
-    const LAST_LINES: usize = 11;
-    // Python underlines code with these, which mean nothing once the code has moved.
-    let mut lines = message.lines().filter(|line| !line.chars().all(|c| c.is_whitespace() || c == '^' || c == '~'));
-    let Some(cause) = lines.next() else { return Vec::new() };
-    let mut last: Vec<&str> = lines.rev().take(LAST_LINES).collect();
-    last.reverse();
-    // A traceback ends with the cause again.
-    last.pop_if(|line| cause.starts_with(*line));
-    [cause].into_iter().chain(last).map(|line| brief(line, limit)).collect()
-}
-
 /// A score against its passing range. Empty where a check's own words say it better.
 pub(crate) fn score_against_range(score: &Score, measure: &Measure) -> String {
     let range = measure.scale.passing_range();

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use adjudge_core::{FaultKind, Measure, Origin, Outcome, RunCounts, ScoredRun};
 
 use crate::agent_tests::findings::TestFindings;
-use crate::figures::{brief, error_lines, score_against_range};
+use crate::error_lines::error_lines;
+use crate::figures::{brief, score_against_range};
+use crate::personal_data;
 
 const EXAMPLES: usize = 5;
 const EXPLANATION_LIMIT: usize = 400;
@@ -79,7 +81,9 @@ impl Findings {
             let MeasureFindings { measure, failures, errors } = &mut self.measures[*index];
             match outcome {
                 Outcome::Scored(score) if !score.passed => failures.add(|| {
-                    example(score_against_range(score, measure), score.reasoning.as_deref().unwrap_or_default())
+                    let explanation = score.reasoning.as_deref().unwrap_or_default();
+                    let explanation = personal_data::shown(explanation, measure, run, &self.all_measures);
+                    example(score_against_range(score, measure), explanation)
                 }),
                 Outcome::Error(fault) if fault.kind == FaultKind::UnreadableRow => {
                     return self.unreadable_rows.add(|| {

@@ -6,7 +6,9 @@ use adjudge_core::{FaultKind, Measure, Origin, Repeats, ReturnType, RunCounts, R
 use indexmap::{IndexMap, IndexSet};
 
 use super::assertions::{self, Stated};
-use crate::figures::{brief, error_lines};
+use crate::error_lines::error_lines;
+use crate::figures::brief;
+use crate::personal_data;
 
 const FAILURES: usize = 10;
 const ERRORS: usize = 5;
@@ -103,7 +105,7 @@ impl TestFindings {
             name: name(),
             is_compared: test.is_compared,
             origin: run.origin.clone(),
-            assertions: stated.iter().filter(wanted).map(told).collect(),
+            assertions: stated.iter().filter(wanted).map(|stated| told(stated, run, measures)).collect(),
         };
         if run.verdict == RunVerdict::Failed {
             self.failures.add(FAILURES, || finding(|stated| stated.is_failure()));
@@ -135,10 +137,11 @@ impl TestFindings {
     }
 }
 
-fn told(stated: &Stated<'_>) -> Told {
-    let reason = match stated.result {
-        Err(_) => error_lines(stated.reason(), REASON_LIMIT),
-        Ok(_) => Some(brief(stated.reason(), REASON_LIMIT)).into_iter().filter(|line| !line.is_empty()).collect(),
+fn told(stated: &Stated<'_>, run: &ScoredRun, measures: &[Measure]) -> Told {
+    let reason = match stated.measure.filter(|_| stated.result.is_ok()) {
+        Some(_) if stated.reason().trim().is_empty() => Vec::new(),
+        Some(measure) => vec![brief(personal_data::shown(stated.reason(), measure, run, measures), REASON_LIMIT)],
+        None => error_lines(stated.reason(), REASON_LIMIT),
     };
     let named = stated.measure.filter(|measure| measure.assertion.is_none() && !measure.description.is_empty());
     let title = named.map_or_else(|| stated.title(), |measure| format!("{}: {}", measure.name, measure.description));

@@ -3,13 +3,13 @@
 use std::io::{self, Write};
 
 use adjudge_core::text::with_separators;
-use adjudge_core::{Evaluation, Measure, Outcome, RunVerdict, ScoredRun};
+use adjudge_core::{Evaluation, Measure, RunVerdict, ScoredRun};
 use askama::Template;
 
 use super::{Badge, Html, STYLESHEET, ShownResult, brief, conversation};
 use crate::findings::Findings;
 use crate::page::html::draw;
-use crate::{Output, Presentation, Report, summary, with_runs_seen};
+use crate::{Output, Presentation, Report, personal_data, summary, with_runs_seen};
 
 pub(crate) struct HtmlReport {
     measures: Vec<Measure>,
@@ -71,7 +71,7 @@ impl Report for HtmlReport {
         shelf.seen += 1;
         if shelf.runs.len() < shelf.most_runs && shelf.bytes_left > 0 {
             let results = ShownResult::all_of(run, &self.measures);
-            let conversation = (!results.iter().any(found_personal_data)).then(|| conversation(&run.run));
+            let conversation = (!personal_data::is_found_in(run, &self.measures)).then(|| conversation(&run.run));
             let folded = Html::of(&FoldedRun { run, results, conversation });
             shelf.bytes_left = shelf.bytes_left.saturating_sub(folded.0.len());
             shelf.runs.push(folded);
@@ -87,10 +87,6 @@ impl Report for HtmlReport {
             .write_into(&mut self.out)?;
         self.out.flush()
     }
-}
-
-fn found_personal_data(result: &ShownResult<'_>) -> bool {
-    result.measure.kind == "pii" && result.outcome.and_then(Outcome::score).is_some_and(|score| !score.passed)
 }
 
 impl Shelf {

@@ -5,6 +5,7 @@ use std::process::Command;
 use fake_models::{FakeModels, Reply};
 use serde_json::{Value, json};
 
+use crate::live_support::{echo, suite};
 use crate::support::{Project, Ran, judge_model};
 
 const FORMATS: [&str; 5] = ["pretty", "json", "junit", "markdown", "github"];
@@ -39,6 +40,22 @@ fn a_judges_words_stay_text_in_every_format() {
         "{github}"
     );
     assert!(!github.lines().any(|line| line.trim_start().starts_with("::error::forged")), "{github}");
+}
+
+#[test]
+fn no_other_failure_in_a_summary_quotes_what_a_pii_check_masked() {
+    let rows = [json!({ "output": "SSN 123-45-6789" }), json!({ "output": "Goodbye" })];
+    let recorded = Project::new(&format!("{GREETS}\n  no_pii: {{ pii: {{}} }}"), &rows);
+    let server = FakeModels::start(echo);
+    let tests = "
+  - { <<: *test, name: leaks, vars: { q: SSN 123-45-6789 }, expect: &greets { pii: {}, output: { contains: [hello] } } }
+  - { <<: *test, name: leaves, vars: { q: Goodbye }, expect: *greets }";
+    for project in [recorded, suite(&server, tests)] {
+        for format in ["pretty", "markdown", "github"] {
+            let ran = project.run(&["test", "--reporter", format]).expect(1, &["withheld", "Goodbye", "SSN 12"]);
+            assert!(!ran.stdout.contains("45-6789"), "{}", ran.stdout);
+        }
+    }
 }
 
 #[test]
