@@ -13,13 +13,22 @@ const NAME: &str = "template";
 #[derive(Clone)]
 pub struct Template {
     source: Arc<str>,
-    environment: Arc<Environment<'static>>,
+    /// None for text without tags, as most criteria are. Compiled, each would take kilobytes.
+    environment: Option<Arc<Environment<'static>>>,
     paths: Arc<[String]>,
     nullable: Arc<[&'static str]>,
 }
 
 impl Template {
     pub fn new(source: &str) -> Result<Self, SyntaxError> {
+        if !source.contains('{') {
+            return Ok(Self {
+                source: source.into(),
+                environment: None,
+                paths: Arc::default(),
+                nullable: Arc::default(),
+            });
+        }
         limits::check_chains(source, false)?;
         let mut environment = ENVIRONMENT.clone();
         environment.add_template_owned(NAME, growth::with_guarded_assignments(source))?;
@@ -27,7 +36,7 @@ impl Template {
         let paths = checked_paths(environment.get_template(NAME)?.undeclared_variables(true))?;
         Ok(Self {
             source: source.into(),
-            environment: Arc::new(environment),
+            environment: Some(Arc::new(environment)),
             paths: paths.into(),
             nullable: tested_fields(source),
         })
@@ -43,9 +52,14 @@ impl Template {
     }
 
     pub fn render(&self, run: &Arc<Run>) -> Result<String, Fault> {
+        let Some(environment) = &self.environment else {
+            // Jinja drops one line break at the end.
+            let text = self.source.strip_suffix('\n').unwrap_or(&self.source);
+            return Ok(text.strip_suffix('\r').unwrap_or(text).to_owned());
+        };
         let root = fields::root(run, &self.nullable);
         let fault = |error, source| fault(&error, source, &self.paths, &root);
-        let template = self.environment.get_template(NAME).map_err(|error| fault(error, self.source()))?;
+        let template = environment.get_template(NAME).map_err(|error| fault(error, self.source()))?;
         template.render(root.clone()).map_err(|error| fault(error, template.source()))
     }
 }
@@ -85,6 +99,13 @@ mod tests {
     fn values_are_written_as_they_are() {
         assert_eq!(render("{{ output }} {{ metadata.order }}").unwrap(), r#"{{ 7*7 }} {# <b> {"id":5}"#);
         assert_eq!(render("{{ output | tojson }}").unwrap(), r#""{{ 7*7 }} {# <b>""#);
+    }
+
+    #[test]
+    fn text_without_tags_reads_as_it_would_with_one() {
+        for text in ["", " a }} #} %} ", "a\n", "a\n\n", "a\r\nb\r\n", "a\r", "a\n\r", "\n\t# a \n "] {
+            assert_eq!(render(text).unwrap(), render(&format!("{{{{ '' }}}}{text}")).unwrap(), "{text:?}");
+        }
     }
 
     #[test]
