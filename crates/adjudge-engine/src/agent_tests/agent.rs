@@ -63,10 +63,11 @@ impl Agent {
                 let reply = model.ask(question.request, question.draw, &Transcript::default(), whole).await?;
                 return Ok(Answer { reply, told: Run::default() });
             }
-            Self::Http(agent) => agent.reply(question).await?,
-            Self::Mcp(agent) => agent.reply(question).await?,
+            // Boxed, so that each waiting test does not carry room for the largest of them.
+            Self::Http(agent) => Box::pin(agent.reply(question)).await?,
+            Self::Mcp(agent) => Box::pin(agent.reply(question)).await?,
             Self::Shell(shell) => match &question.test.target {
-                Target::Command(command) => shell.reply(command, question).await?,
+                Target::Command(command) => Box::pin(shell.reply(command, question)).await?,
                 Target::Prompt(_) => unreachable!("a prompt is sent to listed models only"),
             },
         };

@@ -20,7 +20,7 @@ struct Known {
 
 impl NamedModels {
     pub(crate) fn new(file: &SuiteFile, models: &Models) -> Self {
-        let SuiteFile { providers, models: listed, defaults, .. } = file.clone();
+        let (providers, listed, defaults) = (file.providers.clone(), file.models.clone(), file.defaults.clone());
         let file = SuiteFile { providers, models: listed, defaults, ..SuiteFile::default() };
         Self(Mutex::new(Known { file, models: models.clone() }))
     }
