@@ -17,7 +17,8 @@ pub(crate) fn error_lines(message: &str, limit: usize) -> Vec<String> {
     let lines = without_repeated_cause(&lines);
     let is_frame = |line: &&str| line.trim_start().starts_with("at ");
     let is_outer_frame = |index: usize| index >= FRAMES && lines[index - FRAMES..=index].iter().all(is_frame);
-    let mut kept: Vec<usize> = (0..lines.len()).filter(|&index| !is_outer_frame(index)).collect();
+    let fits = lines.len() <= FIRST_LINES + LAST_LINES;
+    let mut kept: Vec<usize> = (0..lines.len()).filter(|&index| fits || !is_outer_frame(index)).collect();
     if kept.len() > FIRST_LINES + LAST_LINES {
         kept.drain(FIRST_LINES..kept.len() - LAST_LINES);
     }
@@ -65,5 +66,6 @@ mod tests {
         assert!(lines.starts_with("it failed|log 1|"), "{lines}");
         assert!(lines.contains("|log 7|… 18 lines left out|log 26|"), "{lines}");
         assert!(lines.ends_with("|Error: no index|at f1|at f2|at f3|… 9 lines left out|Node.js v20"), "{lines}");
+        assert!(shown(&format!("Error: no index\n{frames}")).ends_with("|at f11|at f12"), "a short error stands whole");
     }
 }

@@ -77,13 +77,14 @@ impl Findings {
             score,
             explanation: brief(explanation, EXPLANATION_LIMIT),
         };
+        let shown =
+            |explanation, measure: &Measure| personal_data::shown(explanation, measure, run, &self.all_measures);
         for (index, outcome) in &run.results {
             let MeasureFindings { measure, failures, errors } = &mut self.measures[*index];
             match outcome {
                 Outcome::Scored(score) if !score.passed => failures.add(|| {
                     let explanation = score.reasoning.as_deref().unwrap_or_default();
-                    let explanation = personal_data::shown(explanation, measure, run, &self.all_measures);
-                    example(score_against_range(score, measure), explanation)
+                    example(score_against_range(score, measure), shown(explanation, measure))
                 }),
                 Outcome::Error(fault) if fault.kind == FaultKind::UnreadableRow => {
                     return self.unreadable_rows.add(|| {
@@ -98,7 +99,7 @@ impl Findings {
                             kind: fault.kind,
                             count: 1,
                             first: Example {
-                                explanation: error_lines(&fault.message, EXPLANATION_LIMIT).join("\n"),
+                                explanation: error_lines(shown(&fault.message, measure), EXPLANATION_LIMIT).join("\n"),
                                 ..example(String::new(), "")
                             },
                         }),

@@ -12,7 +12,7 @@ pub(crate) fn is_found_in(run: &ScoredRun, measures: &[Measure]) -> bool {
     run.results.iter().any(|(index, outcome)| measures[*index].kind == "pii" && has_failed(outcome))
 }
 
-/// What a summary may show of the explanation of one of the run's scores.
+/// What a summary may show of the explanation of one of the run's scores or errors.
 pub(crate) fn shown<'a>(explanation: &'a str, of: &Measure, run: &ScoredRun, measures: &[Measure]) -> &'a str {
     let may_quote = !explanation.is_empty() && !NEVER_QUOTE.contains(&of.kind.as_str());
     if may_quote && is_found_in(run, measures) { WITHHELD } else { explanation }

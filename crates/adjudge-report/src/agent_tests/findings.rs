@@ -138,10 +138,12 @@ impl TestFindings {
 }
 
 fn told(stated: &Stated<'_>, run: &ScoredRun, measures: &[Measure]) -> Told {
-    let reason = match stated.measure.filter(|_| stated.result.is_ok()) {
-        Some(_) if stated.reason().trim().is_empty() => Vec::new(),
-        Some(measure) => vec![brief(personal_data::shown(stated.reason(), measure, run, measures), REASON_LIMIT)],
-        None => error_lines(stated.reason(), REASON_LIMIT),
+    let said = stated.reason();
+    let said = stated.measure.map_or(said, |measure| personal_data::shown(said, measure, run, measures));
+    let reason = match stated.result {
+        Ok(_) if said.trim().is_empty() => Vec::new(),
+        Ok(_) => vec![brief(said, REASON_LIMIT)],
+        Err(_) => error_lines(said, REASON_LIMIT),
     };
     let named = stated.measure.filter(|measure| measure.assertion.is_none() && !measure.description.is_empty());
     let title = named.map_or_else(|| stated.title(), |measure| format!("{}: {}", measure.name, measure.description));

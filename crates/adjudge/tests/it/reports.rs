@@ -43,17 +43,19 @@ fn a_judges_words_stay_text_in_every_format() {
 }
 
 #[test]
-fn no_other_failure_in_a_summary_quotes_what_a_pii_check_masked() {
+fn no_other_failure_or_error_in_a_summary_quotes_what_a_pii_check_masked() {
     let rows = [json!({ "output": "SSN 123-45-6789" }), json!({ "output": "Goodbye" })];
-    let recorded = Project::new(&format!("{GREETS}\n  no_pii: {{ pii: {{}} }}"), &rows);
+    let recorded = Project::new(&format!("{GREETS}\n  no_pii: {{ pii: {{}} }}\n  errs: {{ expr: output }}"), &rows);
     let server = FakeModels::start(echo);
     let tests = "
   - { <<: *test, name: leaks, vars: { q: SSN 123-45-6789 }, expect: &greets { pii: {}, output: { contains: [hello] } } }
-  - { <<: *test, name: leaves, vars: { q: Goodbye }, expect: *greets }";
+  - { <<: *test, name: leaves, vars: { q: Goodbye }, expect: *greets }
+evaluators: { errs: { expr: output } }";
     for project in [recorded, suite(&server, tests)] {
         for format in ["pretty", "markdown", "github"] {
-            let ran = project.run(&["test", "--reporter", format]).expect(1, &["withheld", "Goodbye", "SSN 12"]);
-            assert!(!ran.stdout.contains("45-6789"), "{}", ran.stdout);
+            let printed = project.run(&["test", "--reporter", format]).stdout;
+            assert!(["errs", "withheld", "Goodbye", "SSN 12"].iter().all(|text| printed.contains(text)), "{printed}");
+            assert!(!printed.contains("45-6789"), "{printed}");
         }
     }
 }
