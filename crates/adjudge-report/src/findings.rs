@@ -70,12 +70,12 @@ impl Findings {
         if let Some(test) = &run.test {
             return self.tests.add(run, test, &self.all_measures);
         }
-        let example = |score, explanation: &str| Example {
+        let example = |score, explanation| Example {
             run: run.run.id.clone(),
             source: run.source.clone(),
             origin: run.origin.clone(),
             score,
-            explanation: brief(explanation, EXPLANATION_LIMIT),
+            explanation,
         };
         let shown =
             |explanation, measure: &Measure| personal_data::shown(explanation, measure, run, &self.all_measures);
@@ -83,26 +83,27 @@ impl Findings {
             let MeasureFindings { measure, failures, errors } = &mut self.measures[*index];
             match outcome {
                 Outcome::Scored(score) if !score.passed => failures.add(|| {
-                    let explanation = score.reasoning.as_deref().unwrap_or_default();
-                    example(score_against_range(score, measure), shown(explanation, measure))
+                    let explanation = shown(score.reasoning.as_deref().unwrap_or_default(), measure);
+                    example(score_against_range(score, measure), brief(explanation, EXPLANATION_LIMIT))
                 }),
                 Outcome::Error(fault) if fault.kind == FaultKind::UnreadableRow => {
                     return self.unreadable_rows.add(|| {
                         let place = run.origin.as_ref().map(|origin| format!("{origin}: ")).unwrap_or_default();
-                        example(String::new(), fault.message.strip_prefix(&place).unwrap_or(&fault.message))
+                        let cause = fault.message.strip_prefix(&place).unwrap_or(&fault.message);
+                        example(String::new(), brief(cause, EXPLANATION_LIMIT))
                     });
                 }
                 Outcome::Error(fault) if fault.kind != FaultKind::Stopped => {
                     match errors.iter_mut().find(|group| group.kind == fault.kind) {
                         Some(group) => group.count += 1,
-                        None => errors.push(ErrorGroup {
-                            kind: fault.kind,
-                            count: 1,
-                            first: Example {
-                                explanation: error_lines(shown(&fault.message, measure), EXPLANATION_LIMIT).join("\n"),
-                                ..example(String::new(), "")
-                            },
-                        }),
+                        None => {
+                            let lines = error_lines(shown(&fault.message, measure), EXPLANATION_LIMIT);
+                            errors.push(ErrorGroup {
+                                kind: fault.kind,
+                                count: 1,
+                                first: example(String::new(), lines.join("\n")),
+                            });
+                        }
                     }
                 }
                 _ => {}
